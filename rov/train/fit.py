@@ -12,7 +12,8 @@ from rov.errors import RovError
 from rov.train.feeding import batches, compiled
 from rov.train.graph import Graph
 from rov.train.recipe import Recipe
-from rov.train.runner import ON_GPU, FloatNetwork, Learner, Runner
+from rov.train.runner import ON_BFLOAT16_CPU, FloatNetwork, Learner, Runner
+from rov.train.soap import Soap, suits
 from rov.train.task import Progress, Task
 from rov.vision.model import Model
 
@@ -26,7 +27,7 @@ DECAY_SHARE = 0.5
 def fit(task: Task, graph: Graph, recipe: Recipe, checkpoint: Path, progress: Progress) -> Graph:
     """The graph, trained."""
     runner = Runner(graph)
-    if recipe.start != "scratch" and not ON_GPU:
+    if recipe.start != "scratch" and ON_BFLOAT16_CPU:
         runner.freeze_slow_weights()
     history = train(task, runner, recipe, checkpoint, progress)
     graph = runner.snapshot()
@@ -42,9 +43,10 @@ def train(
     The learner is left with the averaged weights that scored best on val.
     """
     average = copy.deepcopy(learner).eval()
-    optimiser = _optimiser(learner, recipe)
-    rates = [group["lr"] for group in optimiser.param_groups]
-    parts: dict[str, Any] = {"learner": learner, "average": average, "optimiser": optimiser}
+    optimisers = _optimisers(learner, recipe, task.with_soap)
+    rates = [group["lr"] for group in _groups(optimisers)]
+    parts: dict[str, Any] = {"learner": learner, "average": average}
+    parts |= {type(optimiser).__name__: optimiser for optimiser in optimisers}
     fingerprint = repr((task.about(), replace(recipe, steps=0)))
     state: dict[str, Any] = {"step": 0, "history": [], "best": None, "job": fingerprint}
     if checkpoint.exists():
@@ -54,8 +56,8 @@ def train(
                 f"{checkpoint} is from a run with other data or settings. "
                 "Choose another --out, or delete it to start again."
             )
-        for name, part in parts.items():
-            part.load_state_dict(state[name])
+        for name in parts.keys() & state.keys():
+            parts[name].load_state_dict(state[name])
     live, averaged = list(learner.tensors().values()), list(average.tensors().values())
     history, losses, saved_at = state["history"], [], time.monotonic()
     score_every = max(50, recipe.steps // SCORINGS)
@@ -64,14 +66,15 @@ def train(
     for step, batch in zip(steps, batches(task, steps), strict=True):
         warm = step / min(WARM_UP_STEPS, recipe.steps / 10)
         share = min(1, warm, 0.01 + (1 - step / recipe.steps) / DECAY_SHARE)
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
+        for group, rate in zip(_groups(optimisers), rates, strict=True):
             group["lr"] = rate * share
         torch.manual_seed(hash((recipe.seed, step)))
         loss = task.loss(forward, batch)
-        optimiser.zero_grad()
+        learner.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(learner.parameters(), 10, foreach=True)
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step()
         with torch.no_grad():
             torch._foreach_lerp_(averaged, live, max(1e-3, min(1, 12 / step)))
         losses.append(loss.detach())
@@ -92,16 +95,21 @@ def train(
     return history
 
 
-def _optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
-    groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+def _groups(optimisers: list[torch.optim.Optimizer]) -> list[dict[str, Any]]:
+    return [group for optimiser in optimisers for group in optimiser.param_groups]
+
+
+def _optimisers(learner: Learner, recipe: Recipe, with_soap: bool) -> list[torch.optim.Optimizer]:
+    adam: list[dict[str, Any]] = []
+    soap: list[dict[str, Any]] = []
+    groups: dict[tuple[bool, float, float], list[torch.Tensor]] = {}
     for name, tensor in learner.tensors().items():
-        if tensor.requires_grad:
+        # Frozen ones too, so that a checkpoint fits on a machine that freezes others.
+        if isinstance(tensor, torch.nn.Parameter):
             pretrained = recipe.start != "scratch" and name.startswith("blocks.")
             rate = recipe.learning_rate * (recipe.backbone_share if pretrained else 1)
             decay = recipe.weight_decay if tensor.ndim > 1 else 0.0
-            groups.setdefault((rate, decay), []).append(tensor)
-    return torch.optim.AdamW(
-        [{"params": ts, "lr": rate, "weight_decay": decay} for (rate, decay), ts in groups.items()],
-        betas=(0.9, 0.99),
-        fused=True,
-    )
+            groups.setdefault((with_soap and suits(tensor), rate, decay), []).append(tensor)
+    for (suited, rate, decay), tensors in groups.items():
+        (soap if suited else adam).append({"params": tensors, "lr": rate, "weight_decay": decay})
+    return [torch.optim.AdamW(adam, betas=(0.9, 0.99), fused=True), *([Soap(soap)] if soap else [])]

@@ -31,6 +31,8 @@ class Task(ABC):
     job: str
     tolerance: float
     """How much of the overall score int8 may lose."""
+    with_soap = False
+    """Whether SOAP takes the kernels from AdamW. It pays only where the network underfits."""
     recipe: Recipe
     names: list[str]
     facts: dict[str, Any]

@@ -6,13 +6,15 @@ import pytest
 import torch
 
 from rov.errors import RovError
+from rov.train import networks
 from rov.train.build import check_loss, starting_graph
+from rov.train.detector import DetectorTask
 from rov.train.fit import fit
 from rov.train.graph import Graph
 from rov.train.pruning import activations, prune
 from rov.train.recipe import Recipe
 from rov.train.runner import Runner, _StridedDepthwise
-from rov.train.sets import read_species
+from rov.train.sets import read_boxes, read_species
 from rov.train.species import SpeciesTask
 from rov.train.task import Scores
 from rov.vision.model import SHIPPED, Model
@@ -75,6 +77,33 @@ def test_a_resumed_run_equals_an_unbroken_one(species, tmp_path, monkeypatch):
     assert all(np.allclose(resumed[name], unbroken[name], atol=1e-6) for name in unbroken)
     with pytest.raises(RovError, match="other data or settings"):
         run("broken", Recipe(4, 64, False, 16, "scratch", seed=1))
+
+
+def test_a_checkpoint_of_another_optimiser_keeps_its_weights_and_step(species, tmp_path):
+    recipe, checkpoint, steps = Recipe(2, 64, False, 16, "scratch"), tmp_path / "checkpoint", []
+    task = SpeciesTask(read_species(species), [], recipe)
+    before = fit(task, starting_graph(task, recipe), recipe, checkpoint, lambda *_: None)
+    state = torch.load(checkpoint)
+    state["optimiser"], state["best"] = state.pop("AdamW"), None
+    torch.save(state, checkpoint)
+    recipe = Recipe(3, 64, False, 16, "scratch")
+    after = fit(
+        task, networks.classifier(2, 64, 1, 9), recipe, checkpoint, lambda n, _: steps.append(n)
+    )
+    assert steps == [3]
+    assert np.allclose(after.weights["stem.kernel"], before.weights["stem.kernel"], atol=0.01)
+
+
+def test_a_detectors_run_resumes_on_another_kind_of_processor(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("rov.train.mosaic.SIDE", 128)
+    examples, stems = read_boxes(data / "boxes/kelp")[::100], []
+    for steps, freezes in ((3, True), (6, False), (9, True)):
+        monkeypatch.setattr("rov.train.fit.ON_BFLOAT16_CPU", freezes)
+        recipe = Recipe(steps, 128, True, 2)
+        task = DetectorTask([examples], {"fish": ["fish"]}, recipe, tmp_path)
+        fit(task, starting_graph(task, recipe), recipe, tmp_path / "checkpoint", lambda *_: None)
+        stems.append(torch.load(tmp_path / "checkpoint")["learner"]["parts.0.weight"])
+    assert not torch.equal(stems[0], stems[1]) and torch.equal(stems[1], stems[2])
 
 
 def test_export_refuses_a_loss_overall_or_in_one_class():
