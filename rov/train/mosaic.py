@@ -13,7 +13,6 @@ from torch.nn import functional
 
 from rov.train.decoys import scatter
 from rov.vision.boxes import areas, intersections
-from rov.vision.detector import DISTANT_VIEW
 from rov.vision.exposure import exposure
 
 SIDE = 320
@@ -101,8 +100,8 @@ class Mosaics:
         stretch = random.normal(0.25, 0.5) + random.normal(0, 0.2, 2) if wild else 0
         stretch += random.normal(0, 0.3) + random.normal(0, 0.08, 2)
         zoom = scene.side / extent.max() * np.exp(stretch)
-        if not len(scene.fish) and random.random() < FROM_AFAR:  # As the detector's distant view.
-            zoom *= DISTANT_VIEW * (1 if wild else 1.3)
+        if not len(scene.fish) and random.random() < FROM_AFAR:  # For the distant view.
+            zoom *= 0.3 if wild else 0.39
         centre = random.random(2) * extent
         if at_fish and len(scene.fish):
             box = scene.fish[random.integers(len(scene.fish))]

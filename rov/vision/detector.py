@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from rov.errors import RovError
-from rov.vision.boxes import areas, intersections, merge
+from rov.vision.boxes import areas, intersections, merge, overlaps
 from rov.vision.exposure import look_up, standardising_table
 from rov.vision.grid import STRIDES, cell_boxes, view_size
 from rov.vision.model import SHIPPED, Model
@@ -20,9 +21,10 @@ MOST_CELLS = 6000
 """Only this many of a view's best cells are merged: about a thousand fish."""
 TILE_SIDE = 1600
 TILE_OVERLAP = 96
-DISTANT_VIEW = 0.3
+FISH_LENGTHS, DISTANT_SHARES = (40, 90, 224, 384), (0, 0.5, 0.5, 1)
+"""For a fish so many pixels long in the whole view, the distant view's share of its score."""
 HUGE_FISH = 0.45
-"""A fish over this share of the picture is too long for the whole view, but not the distant one."""
+"""A fish over this share of the picture may be in pieces in the whole view."""
 SMALL_FISH = 36
 """A fish shorter than this many pixels in one view is left to the next finer view, if any."""
 
@@ -45,8 +47,8 @@ class Detector:
         if not 0 <= self.min_score <= 1:
             raise RovError(f"A score is from 0 to 1, not {min_score}. Try 0.3.")
         # Cells just under the threshold are decoded too: they help to place a neighbour's box.
-        floor = min(max(self.min_score / 2, 1e-3), 0.1)
-        self._least_logit = math.log(floor / (1 - floor))
+        self._least_score = min(max(self.min_score / 2, 1e-3), 0.1)
+        self._least_logit = math.log(self._least_score / (1 - self._least_score))
         self.network = network or open_network(model)
 
     def in_view(
@@ -54,29 +56,43 @@ class Detector:
     ) -> np.ndarray:
         """Fish in one whole view. `pixels` shows a picture whose full size is `width`×`height`."""
         size = view_size(width, height, long_side or self.size)
-        found = self._look(resize(pixels, *size))
+        found = self._look(resize(pixels, *size), self.min_score)
         return self._finish(_scaled(found, width / size[0], height / size[1]), width, height)
 
     def in_tiles(self, pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-        """Fish of every size: from afar for huge ones, whole, and in tiles for small ones."""
+        """Fish of every size: in the whole view and a distant one, and in tiles for small ones."""
         long_side = max(width, height)
         sides = view_sides(long_side, self.size)
-        whole = resize(pixels, *view_size(width, height, self.size))
-        found = self.in_view(whole, width, height, round(self.size * DISTANT_VIEW))
-        found = found[_lengths(found) > HUGE_FISH * long_side]
-        needs_merging = len(found) or len(sides) > 1
-        for index, side in enumerate(sides):
-            if index:
-                size = round(width * side / long_side), max(1, round(height * side / long_side))
-                more = self._look_in_tiles(resize(pixels, *size))
-                more = more[_lengths(more) < SMALL_FISH * side / sides[index - 1]]
-            else:
-                size, more = whole.shape[1::-1], self._look(whole)
+        size = view_size(width, height, self.size)
+        found = self._look_twice(resize(pixels, *size))
+        if len(sides) > 1:
+            found = found[_lengths(found) > SMALL_FISH / 2]
+        found = _scaled(found, width / size[0], height / size[1])
+        for coarser, side in pairwise(sides):
+            size = round(width * side / long_side), max(1, round(height * side / long_side))
+            more = self._look_in_tiles(resize(pixels, *size))
+            more = more[_lengths(more) < SMALL_FISH * side / coarser]
             if side != sides[-1]:
                 more = more[_lengths(more) > SMALL_FISH / 2]
             more = _scaled(more, width / size[0], height / size[1])
             found = np.concatenate([found, more[~_parts_of(more, found)]])
-        return self._finish(_merged(found) if needs_merging else found, width, height)
+        return self._finish(_merged(found) if len(sides) > 1 else found, width, height)
+
+    def _look_twice(self, view: np.ndarray) -> np.ndarray:
+        """Fish in a view, with a second opinion from half its size: a rock seldom fools both."""
+        rows, columns = view.shape[:2]
+        size = view_size(columns, rows, self.size // 2)
+        near = self._look(view, self._least_score)
+        far = self._look(resize(view, *size), self._least_score)
+        far = _scaled(far, columns / size[0], rows / size[1])
+        far = far[_lengths(far) > sum(FISH_LENGTHS[:2]) / 2]
+        same = overlaps(near[:, :4], far[:, :4]) > SAME_FISH_OVERLAP
+        near_says = (same * near[:, 5:]).max(axis=0, initial=0)
+        far_says = (same * far[:, 5]).max(axis=1, initial=0)
+        near[:, 5] = _agreed(near, near[:, 5], far_says)
+        far[:, 5] = _agreed(far, near_says, far[:, 5])
+        huge = far[(_lengths(far) > HUGE_FISH * max(rows, columns)) & (far[:, 5] > self.min_score)]
+        return _merged(np.concatenate([far, near[~_parts_of(near, huge)]]), self.min_score)
 
     def _look_in_tiles(self, pixels: np.ndarray) -> np.ndarray:
         found = []
@@ -86,12 +102,13 @@ class Detector:
                 short = rows - tile.shape[0], columns - tile.shape[1]
                 if any(short):
                     tile = cv2.copyMakeBorder(tile, 0, short[0], 0, short[1], cv2.BORDER_REPLICATE)
-                boxes = self._look(tile) + np.array([left, top, left, top, 0, 0], np.float32)
+                boxes = self._look(tile, self.min_score)
+                boxes += np.array([left, top, left, top, 0, 0], np.float32)
                 x, y = (boxes[:, :2] + boxes[:, 2:4]).T / 2
                 found.append(boxes[(low_x <= x) & (x < high_x) & (low_y <= y) & (y < high_y)])
         return np.concatenate(found)
 
-    def _look(self, view: np.ndarray) -> np.ndarray:
+    def _look(self, view: np.ndarray, min_score: float) -> np.ndarray:
         if not self.model.about["colour"]:
             view = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
         levels = look_up(view, self.network.quantise(standardising_table(view)))
@@ -106,7 +123,7 @@ class Detector:
             boxes = cell_boxes(outputs[f"boxes{stride}"].real(where[:3]), centres, stride)
             cells.append(np.column_stack([boxes, kind, 1 / (1 + np.exp(-scores.real(where)))]))
         found = np.concatenate(cells, dtype=np.float32)
-        return _merged(found[np.argsort(-found[:, 5], kind="stable")[:MOST_CELLS]], self.min_score)
+        return _merged(found[np.argsort(-found[:, 5], kind="stable")[:MOST_CELLS]], min_score)
 
     def _finish(self, found: np.ndarray, width: int, height: int) -> np.ndarray:
         found[:, :4] = found[:, :4].clip(0, (width, height, width, height))
@@ -130,6 +147,12 @@ def tile_spans(length: int) -> Iterator[tuple[int, int, tuple[float, float]]]:
     seams = [-math.inf, *((starts[:-1] + side + starts[1:]) / 2), math.inf]
     for index, start in enumerate(starts):
         yield int(start), side, (seams[index], seams[index + 1])
+
+
+def _agreed(found: np.ndarray, near: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """Two views' scores as one. A root mean square lets one sure view carry a fish."""
+    share = np.interp(_lengths(found), FISH_LENGTHS, DISTANT_SHARES)
+    return np.sqrt((1 - share) * near**2 + share * far**2)
 
 
 def _parts_of(small: np.ndarray, large: np.ndarray) -> np.ndarray:

@@ -34,8 +34,8 @@ def test_only_fish_are_given_a_fishs_name(monkeypatch):
 @pytest.mark.parametrize(("large_kind", "boxes"), [(0, 1), (2, 2)])
 def test_a_fish_in_front_of_a_diver_is_not_taken_for_a_fin(monkeypatch, large_kind, boxes):
     detector = Detector()
-    views = iter([[[0, 0, 190, 190, large_kind, 0.9]], [[100, 100, 160, 130, 0, 0.8]]])
-    monkeypatch.setattr(detector, "_look", lambda _: np.array(next(views), np.float32))
+    views = iter([[[100, 100, 130, 115, 0, 0.8]], [[0, 0, 300, 300, large_kind, 0.9]]])
+    monkeypatch.setattr(detector, "_look", lambda *_: np.array(next(views), np.float32))
     assert len(detector.in_tiles(np.zeros((640, 640, 3), np.uint8), 640, 640)) == boxes
 
 

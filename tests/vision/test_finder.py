@@ -10,7 +10,7 @@ from rov.errors import RovError
 from rov.train.sets import read_boxes, to_score
 from rov.vision import model as model_files
 from rov.vision.boxes import merge, overlaps
-from rov.vision.detector import TILE_OVERLAP, TILE_SIDE, tile_spans
+from rov.vision.detector import TILE_OVERLAP, TILE_SIDE, Detector, tile_spans
 from rov.vision.finder import FishFinder
 from rov.vision.model import SHIPPED, Model
 from rov.vision.network import LiteNetwork, TwinNetwork
@@ -79,6 +79,30 @@ def test_a_full_size_photo_keeps_its_small_fish(finder, data):
     found = boxes_of(finder.in_photo(encode_jpeg(photo, 92)))
     assert (overlaps(small, found).max(axis=1) > 0.4).mean() > 0.5
     assert (overlaps(found, found) > 0.6).sum() == len(found)
+
+
+@pytest.mark.parametrize(
+    ("length", "near", "far", "kept"),
+    [
+        (30, 0.6, None, True),  # Too small for the distant view to have a say.
+        (150, 0.6, None, False),
+        (150, None, 0.6, False),
+        (150, 0.6, 0.5, True),
+        (150, 0.85, None, True),
+        (500, None, 0.6, True),  # Too long for the whole view.
+        (500, 0.9, None, False),
+    ],
+)
+def test_a_doubtful_fish_needs_each_view_that_can_see_it(monkeypatch, length, near, far, kept):
+    def look(view, _):
+        score, side = (near, length) if len(view) == 640 else (far, length / 2)
+        return np.array([[0, 0, side, side / 2, 0, score]] if score else [], "f4").reshape(-1, 6)
+
+    detector = Detector(min_score=0.5)
+    monkeypatch.setattr(detector, "_look", look)
+    found = detector.in_tiles(np.zeros((640, 640, 3), np.uint8), 640, 640)
+    assert np.allclose(found[:, :4], np.reshape([0, 0, length, length / 2] * kept, (-1, 4)))
+    assert len(found) == kept
 
 
 def test_a_fish_that_fills_a_full_size_photo_gets_one_box(finder, data):
