@@ -23,6 +23,7 @@ OPEN_WATER = 0.04
 VEILED = 0.2
 CLUTTERED = 0.3
 FROM_AFAR = 0.25
+"""The share of empty scenes and long fish that are shrunk, as in the detector's distant view."""
 LEAST_VISIBLE = 0.35
 MIDDLE = 128
 LEVELS_A_SPREAD = 32
@@ -100,12 +101,15 @@ class Mosaics:
         stretch = random.normal(0.25, 0.5) + random.normal(0, 0.2, 2) if wild else 0
         stretch += random.normal(0, 0.3) + random.normal(0, 0.08, 2)
         zoom = scene.side / extent.max() * np.exp(stretch)
-        if not len(scene.fish) and random.random() < FROM_AFAR:  # For the distant view.
+        if not len(scene.fish) and random.random() < FROM_AFAR:
             zoom *= 0.3 if wild else 0.39
         centre = random.random(2) * extent
         if at_fish and len(scene.fish):
             box = scene.fish[random.integers(len(scene.fish))]
-            zoom *= random.uniform(1.5, 3) if random.random() < 0.1 else 1
+            if random.random() < 0.1:
+                zoom *= random.uniform(1.5, 3)
+            elif max((box[2:4] - box[:2]) * zoom) > 70 and random.random() < FROM_AFAR:
+                zoom /= 2
             zoom *= min(1, *(1.2 * window / ((box[2:4] - box[:2]) * zoom)))
             slack = np.maximum(window / zoom - (box[2:4] - box[:2]), 0.2 * window / zoom)
             centre = (box[:2] + box[2:4]) / 2 + random.uniform(-0.5, 0.5, 2) * slack
