@@ -1,6 +1,6 @@
 """Score the shipped models under the conditions that `rov eval` alone does not cover.
 
-python tools/score_models.py DATA [--part val] [--every N] [degraded] [taught] [sizes]
+python tools/score_models.py DATA [--part val] [--every N] [degraded] [taught] [sizes] [filling]
 """
 
 import argparse
@@ -117,8 +117,32 @@ def sizes(data: Path, part: str, every: int) -> None:
         print(f"{low} to {high} px long: {count} of {total} found")
 
 
+def boxes_on_enlarged(finder: FishFinder, examples: list[Example]) -> np.ndarray:
+    """For each long, lone fish, enlarged to fill a 12 MP photo: its boxes, and the right ones."""
+    counts = []
+    for example in examples:
+        picture = example.read(None)
+        fish = example.rows(picture, {"fish": 0, "shark": 0})[:, :4]
+        for box in fish[(fish[:, 2] - fish[:, 0] > 130) & ((overlaps(fish, fish) > 0).sum(1) == 1)]:
+            x0, y0, x1, y1 = np.add(box, (-10, -10, 10, 10)).clip(0).astype(int)
+            zoom = 4000 / max(x1 - x0, y1 - y0)
+            photo = cv2.resize(picture.pixels[y0:y1, x0:x1], None, fx=zoom, fy=zoom)
+            found = np.reshape(
+                [one.box for one in finder.in_photo(encode_jpeg(photo)).fish], (-1, 4)
+            )
+            fits = overlaps(found, (box - (x0, y0) * 2)[None] * zoom)
+            counts.append((len(found), (fits > 0.5).sum()))
+    return np.transpose(counts)
+
+
+def filling(data: Path, part: str, every: int) -> None:
+    aquarium = in_part(read_boxes(data / "boxes/aquarium"), part)
+    boxes, right = boxes_on_enlarged(FishFinder(), aquarium[::every])
+    print(f"Of {len(boxes)}, {sum(right > 0)} boxed rightly, {sum(boxes > 1)} boxed more than once")
+
+
 def main() -> None:
-    checks = {check.__name__: check for check in (degraded, taught, sizes)}
+    checks = {check.__name__: check for check in (degraded, taught, sizes, filling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("checks", nargs="*", default=list(checks))

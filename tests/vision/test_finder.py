@@ -15,6 +15,7 @@ from rov.vision.finder import FishFinder
 from rov.vision.model import SHIPPED, Model
 from rov.vision.network import LiteNetwork, TwinNetwork
 from rov.vision.pictures import encode_jpeg, read_picture
+from tools.score_models import boxes_on_enlarged
 
 
 @pytest.fixture(scope="module")
@@ -106,19 +107,7 @@ def test_a_doubtful_fish_needs_each_view_that_can_see_it(monkeypatch, length, ne
 
 
 def test_a_fish_that_fills_a_full_size_photo_gets_one_box(finder, data):
-    counts = []
-    for example in to_score(read_boxes(data / "boxes/aquarium"), "val"):
-        picture = example.read(None)
-        fish = example.rows(picture, {"fish": 0, "shark": 0})[:, :4]
-        for box in fish[(fish[:, 2] - fish[:, 0] > 130) & ((overlaps(fish, fish) > 0).sum(1) == 1)]:
-            x0, y0, x1, y1 = np.add(box, (-10, -10, 10, 10)).clip(0).astype(int)
-            zoom = 4000 / max(x1 - x0, y1 - y0)
-            photo = cv2.resize(picture.pixels[y0:y1, x0:x1], None, fx=zoom, fy=zoom)
-            found = boxes_of(finder.in_photo(encode_jpeg(photo)))
-            counts.append(
-                (len(found), (overlaps(found, (box - (x0, y0) * 2)[None] * zoom) > 0.5).sum())
-            )
-    boxes, right = np.transpose(counts)
+    boxes, right = boxes_on_enlarged(finder, to_score(read_boxes(data / "boxes/aquarium"), "val"))
     assert (right == 1).mean() >= 0.75
     assert ((boxes == 1) & (right == 1)).mean() >= 0.5
 
