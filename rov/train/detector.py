@@ -28,6 +28,7 @@ from rov.vision.model import Model
 from rov.vision.network import Runnable
 from rov.vision.pictures import resize
 
+MOSAIC_SIDE = 320
 TEACHER_RECIPE = {
     "start": "imagenet",
     "learning_rate": 2e-3,
@@ -93,7 +94,7 @@ class DetectorTask(Task):
         self.teacher = compiled(teacher, self.recipe.steps)
 
     def draw(self, random: np.random.Generator) -> Batch:
-        scenes = self.mosaics.batch(self.recipe.batch, random)
+        scenes = [self.mosaics.draw(MOSAIC_SIDE, random) for _ in range(self.recipe.batch)]
         fish = [np.insert(scene.fish, 5, n, axis=1) for n, scene in enumerate(scenes)]
         pixels = np.stack([self._input(scene.pixels) for scene in scenes])
         return pixels, np.concatenate(fish, dtype=np.float32)

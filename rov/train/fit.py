@@ -12,7 +12,7 @@ from rov.errors import RovError
 from rov.train.feeding import batches, compiled
 from rov.train.graph import Graph
 from rov.train.recipe import Recipe
-from rov.train.runner import ON_BFLOAT16_CPU, FloatNetwork, Learner, Runner
+from rov.train.runner import ON_GPU, FloatNetwork, Learner, Runner
 from rov.train.soap import Soap, suits
 from rov.train.task import Progress, Task
 from rov.vision.model import Model
@@ -27,7 +27,7 @@ DECAY_SHARE = 0.5
 def fit(task: Task, graph: Graph, recipe: Recipe, checkpoint: Path, progress: Progress) -> Graph:
     """The graph, trained."""
     runner = Runner(graph)
-    if recipe.start != "scratch" and ON_BFLOAT16_CPU:
+    if recipe.start != "scratch" and not ON_GPU:
         runner.freeze_slow_weights()
     history = train(task, runner, recipe, checkpoint, progress)
     graph = runner.snapshot()
@@ -104,7 +104,7 @@ def _optimisers(learner: Learner, recipe: Recipe, with_soap: bool) -> list[torch
     soap: list[dict[str, Any]] = []
     groups: dict[tuple[bool, float, float], list[torch.Tensor]] = {}
     for name, tensor in learner.tensors().items():
-        # Frozen ones too, so that a checkpoint fits on a machine that freezes others.
+        # Frozen ones too, so that a checkpoint fits with a GPU or without.
         if isinstance(tensor, torch.nn.Parameter):
             pretrained = recipe.start != "scratch" and name.startswith("blocks.")
             rate = recipe.learning_rate * (recipe.backbone_share if pretrained else 1)

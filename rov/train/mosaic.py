@@ -11,19 +11,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from rov.train.decoys import scatter
 from rov.vision.boxes import areas, intersections
 from rov.vision.exposure import exposure
 
-SIDE = 320
-SMALL_BATCHES = 0.1
 AROUND_FISH = 0.7
 TRANSPLANTED = 0.4
 OPEN_WATER = 0.04
 VEILED = 0.2
-CLUTTERED = 0.3
-FROM_AFAR = 0.25
-"""The share of empty scenes and long fish that are shrunk, as in the detector's distant view."""
 LEAST_VISIBLE = 0.35
 MIDDLE = 128
 LEVELS_A_SPREAD = 32
@@ -50,15 +44,6 @@ class Mosaics:
             weights.append(crowd / crowd.sum() * len(scenes) ** 0.27)
         self.odds = np.cumsum(np.concatenate(weights))
 
-    def batch(self, count: int, random: np.random.Generator) -> list[Scene]:
-        """So many mosaics or, at times, as many pixels in squares as small as the distant view.
-
-        A network can tell a small view by its edges, and would take whatever fills one for a fish.
-        """
-        if random.random() < SMALL_BATCHES:
-            return [self._piece(SIDE // 2, SIDE // 2, random) for _ in range(4 * count)]
-        return [self.draw(SIDE, random) for _ in range(count)]
-
     def draw(self, side: int, random: np.random.Generator) -> Scene:
         """One square of four pieces or, to show large fish whole, of one."""
         if random.random() < 0.35:
@@ -78,10 +63,6 @@ class Mosaics:
             piece = self._cut(width, height, random, random.random() < AROUND_FISH)
         if open_water or random.random() < TRANSPLANTED:
             self._transplant(piece, random)
-        if random.random() < CLUTTERED:
-            cuts = (self._cut(width, height, random, False) for _ in range(4))
-            if skin := next((cut for cut in cuts if not len(cut.fish)), None):
-                scatter(piece.pixels, piece.fish, skin.pixels, random)
         if random.random() < VEILED:  # Another site's scenery shows through: new ground, and murk.
             veil, share = self._cut(width, height, random, False), random.uniform(0.15, 0.45)
             if not len(veil.fish):
@@ -101,15 +82,10 @@ class Mosaics:
         stretch = random.normal(0.25, 0.5) + random.normal(0, 0.2, 2) if wild else 0
         stretch += random.normal(0, 0.3) + random.normal(0, 0.08, 2)
         zoom = scene.side / extent.max() * np.exp(stretch)
-        if not len(scene.fish) and random.random() < FROM_AFAR:
-            zoom *= 0.3 if wild else 0.39
         centre = random.random(2) * extent
         if at_fish and len(scene.fish):
             box = scene.fish[random.integers(len(scene.fish))]
-            if random.random() < 0.1:
-                zoom *= random.uniform(1.5, 3)
-            elif max((box[2:4] - box[:2]) * zoom) > 70 and random.random() < FROM_AFAR:
-                zoom /= 2
+            zoom *= random.uniform(1.5, 3) if random.random() < 0.1 else 1
             zoom *= min(1, *(1.2 * window / ((box[2:4] - box[:2]) * zoom)))
             slack = np.maximum(window / zoom - (box[2:4] - box[:2]), 0.2 * window / zoom)
             centre = (box[:2] + box[2:4]) / 2 + random.uniform(-0.5, 0.5, 2) * slack
@@ -122,7 +98,7 @@ class Mosaics:
         shift = window / 2 - linear @ centre
         warp = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
         mean, spread = self.exposures[index]
-        border = cv2.BORDER_CONSTANT if len(scene.fish) else cv2.BORDER_REFLECT
+        border = cv2.BORDER_CONSTANT if len(scene.fish) else cv2.BORDER_REPLICATE
         size = int(width), int(height)
         pixels = cv2.warpAffine(scene.pixels, warp, size, None, cv2.INTER_LINEAR, border, [*mean])
         middles = (scene.fish[:, :2] + scene.fish[:, 2:4]) / 2 @ linear.T + shift
@@ -155,7 +131,7 @@ class Mosaics:
             cv2.ellipse(mask, (*outline, 0), (1.0,), -1)
         mask = cv2.blur(mask, (7, 7))
         ground = piece.pixels[place[1] : place[3], place[0] : place[2]]
-        gain, rim = random.uniform(0.4, 1.3), cv2.inRange(mask, 0.1, 0.9)
+        gain, rim = random.uniform(0.7, 1.3), cv2.inRange(mask, 0.1, 0.9)
         ours, theirs = (np.array(cv2.mean(each, rim)[:3]) for each in (ground, patch.pixels))
         matching = np.column_stack([np.eye(3) * gain, ours - gain * theirs])
         ground[:] = cv2.blendLinear(cv2.transform(patch.pixels, matching), ground, mask, 1 - mask)
@@ -173,9 +149,8 @@ def develop(mosaics: torch.Tensor) -> torch.Tensor:
     values = (mosaics.float() - MIDDLE) / LEVELS_A_SPREAD
     values.addcmul_(values.square().clamp_(max=6), 0.06 * normal(count, 1, 1, 1))
     light = functional.interpolate(normal(count, 2, 4, 4), side, mode="bilinear")[..., None]
-    murk = 0.15 + 0.4 * normal(count, 1, 1, 1).clamp(0, 1)
     grain = normal(side, side, 1) * 0.06 * (normal(count, 1, 1, 1) - 0.5).relu()
-    return torch.addcmul(0.2 * light[:, 0] + grain, values, (murk * light[:, 1]).exp())
+    return torch.addcmul(0.2 * light[:, 0] + grain, values, (0.15 * light[:, 1]).exp())
 
 
 def _colour_shift(mean: np.ndarray, spread: float, random: np.random.Generator) -> np.ndarray:

@@ -14,12 +14,14 @@ from rov.vision.network import Output
 
 ON_GPU = torch.cuda.is_available()
 DEVICE = torch.device("cuda" if ON_GPU else "cpu")
-ON_BFLOAT16_CPU = not ON_GPU and torch.cpu._is_avx512_bf16_supported()
 
 
 def reduced_precision() -> torch.autocast:
     """bfloat16 where the hardware has it; emulating it would be slower than float32."""
-    native = ON_BFLOAT16_CPU or (ON_GPU and torch.cuda.is_bf16_supported(including_emulation=False))
+    if ON_GPU:
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
 
 
@@ -70,10 +72,10 @@ class Runner(Learner):
         return {name: tensor for name, tensor in found.items() if tensor is not None}
 
     def freeze_slow_weights(self) -> None:
-        """Keep the pretrained weights whose gradients take two thirds of a bfloat16 CPU's time.
+        """Keep the pretrained weights whose gradients would take two thirds of a CPU's time.
 
         They are the stem, which works at the highest resolution, and the 5×5 or strided
-        depthwise kernels, for which oneDNN has no fast gradient there.
+        depthwise kernels, for which oneDNN has no fast channels-last gradient.
         """
         for layer in self.graph.weighted():
             if layer.kind == "depthwise" and (layer.kernel > 3 or layer.stride > 1):

@@ -1,4 +1,6 @@
+import cv2
 import numpy as np
+import pytest
 import torch
 
 from rov.train import networks
@@ -6,6 +8,7 @@ from rov.train.build import starting_graph
 from rov.train.detector import DetectorTask
 from rov.train.fit import fit
 from rov.train.imitation import HINTS, imitation_loss, unexplained
+from rov.train.mosaic import MIDDLE, Mosaics, Scene
 from rov.train.recipe import Recipe
 from rov.train.runner import Runner
 from rov.train.sets import read_boxes
@@ -32,7 +35,7 @@ def test_imitation_is_least_for_the_teachers_own_answers():
 
 def test_a_teacher_is_trained_once_and_changes_what_is_learned(data, tmp_path, monkeypatch):
     monkeypatch.setattr("rov.train.teacher.published_weights", lambda *_: {})
-    monkeypatch.setattr("rov.train.mosaic.SIDE", 128)
+    monkeypatch.setattr("rov.train.detector.MOSAIC_SIDE", 128)
     recipe = Recipe(2, 128, True, 2, teacher_steps=2)
     examples = read_boxes(data / "boxes/kelp")[::100]
     task, notes = DetectorTask([examples], {"fish": ["fish"]}, recipe, tmp_path), []
@@ -47,3 +50,16 @@ def test_a_teacher_is_trained_once_and_changes_what_is_learned(data, tmp_path, m
     assert notes == [1, 2]
     taught = learned("taught")
     assert np.isfinite(taught).all() and not np.allclose(taught, alone)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_mosaics_boxes_stay_on_its_fish(seed):
+    pixels = np.full((360, 640, 3), 100, np.uint8)
+    cv2.ellipse(pixels, (200, 120), (30, 16), 0, 0, 360, (130, 130, 130), -1)
+    mosaics = Mosaics([[Scene(pixels, np.array([[170, 104, 230, 136, 0.0]]), 640)]])
+    random, seen = np.random.default_rng(seed), []
+    while len(seen) < 10:
+        mosaic = mosaics.draw(320, random)
+        for x0, y0, x1, y1, _ in mosaic.fish.astype(int):
+            seen.append(mosaic.pixels[(y0 + y1) // 2, (x0 + x1) // 2].mean())
+    assert min(seen) > MIDDLE + 20

@@ -94,11 +94,11 @@ def test_a_checkpoint_of_another_optimiser_keeps_its_weights_and_step(species, t
     assert np.allclose(after.weights["stem.kernel"], before.weights["stem.kernel"], atol=0.01)
 
 
-def test_a_detectors_run_resumes_on_another_kind_of_processor(data, tmp_path, monkeypatch):
-    monkeypatch.setattr("rov.train.mosaic.SIDE", 128)
+def test_a_detectors_run_resumes_whichever_weights_are_frozen(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("rov.train.detector.MOSAIC_SIDE", 128)
     examples, stems = read_boxes(data / "boxes/kelp")[::100], []
     for steps, freezes in ((3, True), (6, False), (9, True)):
-        monkeypatch.setattr("rov.train.fit.ON_BFLOAT16_CPU", freezes)
+        monkeypatch.setattr("rov.train.fit.ON_GPU", not freezes)
         recipe = Recipe(steps, 128, True, 2)
         task = DetectorTask([examples], {"fish": ["fish"]}, recipe, tmp_path)
         fit(task, starting_graph(task, recipe), recipe, tmp_path / "checkpoint", lambda *_: None)
