@@ -3,6 +3,9 @@
 import cv2
 import numpy as np
 
+FAINT_SCORE = 0.1
+"""Only a box above this sways another, so that a lower threshold adds fish and changes none."""
+
 
 def areas(boxes: np.ndarray) -> np.ndarray:
     return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
@@ -37,6 +40,6 @@ def merge(
     overlap = overlaps(boxes[leaders], boxes)
     near = overlap > limit
     near[near.cumsum(axis=0) > 1] = False  # A box follows only the best leader that it overlaps.
-    weights = near * overlap**2 * scores
+    weights = near * overlap**2 * scores * (scores > FAINT_SCORE)
     weights[np.arange(len(leaders)), leaders] = scores[leaders]
     return leaders, weights @ boxes / weights.sum(axis=1, keepdims=True)

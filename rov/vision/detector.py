@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from rov.errors import RovError
-from rov.vision.boxes import areas, intersections, merge, overlaps
+from rov.vision.boxes import FAINT_SCORE, areas, intersections, merge, overlaps
 from rov.vision.exposure import look_up, standardising_table
 from rov.vision.grid import STRIDES, cell_boxes, view_size
 from rov.vision.model import SHIPPED, Model
@@ -46,8 +46,8 @@ class Detector:
         self.min_score: float = model.about["min_score"] if min_score is None else min_score
         if not 0 <= self.min_score <= 1:
             raise RovError(f"A score is from 0 to 1, not {min_score}. Try 0.3.")
-        # Cells just under the threshold are decoded too: they help to place a neighbour's box.
-        self._least_score = min(max(self.min_score / 2, 1e-3), 0.1)
+        # Cells under the threshold are decoded too: they help to place a neighbour's box.
+        self._least_score = min(max(self.min_score, 1e-3), FAINT_SCORE)
         self._least_logit = math.log(self._least_score / (1 - self._least_score))
         self.network = network or open_network(model)
 
@@ -87,11 +87,13 @@ class Detector:
         far = _scaled(far, columns / size[0], rows / size[1])
         far = far[_lengths(far) > sum(FISH_LENGTHS[:2]) / 2]
         same = overlaps(near[:, :4], far[:, :4]) > SAME_FISH_OVERLAP
+        same &= np.minimum(near[:, 5:], far[:, 5]) > FAINT_SCORE
         near_says = (same * near[:, 5:]).max(axis=0, initial=0)
         far_says = (same * far[:, 5]).max(axis=1, initial=0)
         near[:, 5] = _agreed(near, near[:, 5], far_says)
         far[:, 5] = _agreed(far, near_says, far[:, 5])
-        huge = far[(_lengths(far) > HUGE_FISH * max(rows, columns)) & (far[:, 5] > self.min_score)]
+        huge = far[_lengths(far) > HUGE_FISH * max(rows, columns)]
+        huge = huge[huge[:, 5] > max(self.min_score, 0.5)]  # A doubtful box must hide no fish.
         return _merged(np.concatenate([far, near[~_parts_of(near, huge)]]), self.min_score)
 
     def _look_in_tiles(self, pixels: np.ndarray) -> np.ndarray:

@@ -106,6 +106,16 @@ def test_a_doubtful_fish_needs_each_view_that_can_see_it(monkeypatch, length, ne
     assert len(found) == kept
 
 
+def test_a_lower_threshold_changes_no_sure_fish(data):
+    keen, usual = Detector(min_score=0.01), Detector()
+    for path in sorted((data / "boxes/aquarium/images/val").iterdir())[:30]:
+        picture = read_picture(path, None)
+        more, sure = (
+            each.in_tiles(picture.pixels, picture.width, picture.height) for each in (keen, usual)
+        )
+        assert np.allclose(more[more[:, 5] > usual.min_score], sure, atol=0.01)
+
+
 def test_a_fish_that_fills_a_full_size_photo_gets_one_box(finder, data):
     boxes, right = boxes_on_enlarged(finder, to_score(read_boxes(data / "boxes/aquarium"), "val"))
     assert (right == 1).mean() >= 0.75
