@@ -18,6 +18,7 @@ from rov.train.teaching import teach
 from rov.vision.boxes import areas, overlaps
 from rov.vision.finder import FishFinder
 from rov.vision.pictures import Picture, encode_jpeg, read_picture, resize
+from rov.vision.sightings import Sighting
 from rov.vision.species import Namer, cut_crop
 
 random = np.random.default_rng(0)
@@ -95,6 +96,10 @@ def taught(data: Path, part: str, every: int) -> None:
     )
 
 
+def boxes_of(sighting: Sighting) -> np.ndarray:
+    return np.reshape([fish.box for fish in sighting.fish], (-1, 4))
+
+
 def sizes(data: Path, part: str, every: int) -> None:
     """Recall by a fish's length, in 12 MP photos tiled from the kelp pictures."""
     finder, kelp = FishFinder(), in_part(read_boxes(data / "boxes/kelp"), part)
@@ -106,9 +111,9 @@ def sizes(data: Path, part: str, every: int) -> None:
             photo[y : y + 428, x : x + 800] = resize(picture.pixels, 800, 428)
             rows = example.rows(Picture(photo, 800, 428), kinds_of({"fish": ["fish"]}))
             truth.append(rows[:, :4] + (x, y, x, y))
-        fish, found = np.concatenate(truth), finder.in_photo(encode_jpeg(photo, 92)).fish
+        fish, found = np.concatenate(truth), boxes_of(finder.in_photo(encode_jpeg(photo, 92)))
         lengths += (fish[:, 2:] - fish[:, :2]).max(axis=1).tolist()
-        hits += (overlaps(fish, np.array([one.box for one in found])).max(axis=1) > 0.4).tolist()
+        hits += (overlaps(fish, found).max(axis=1) > 0.4).tolist()
     edges = [0, 20, 28, 36, 48, 64, 4000]
     totals, found_in = (
         np.histogram(lengths, edges, weights=w)[0] for w in (None, np.array(hits, int))
@@ -127,9 +132,7 @@ def boxes_on_enlarged(finder: FishFinder, examples: list[Example]) -> np.ndarray
             x0, y0, x1, y1 = np.add(box, (-10, -10, 10, 10)).clip(0).astype(int)
             zoom = 4000 / max(x1 - x0, y1 - y0)
             photo = cv2.resize(picture.pixels[y0:y1, x0:x1], None, fx=zoom, fy=zoom)
-            found = np.reshape(
-                [one.box for one in finder.in_photo(encode_jpeg(photo)).fish], (-1, 4)
-            )
+            found = boxes_of(finder.in_photo(encode_jpeg(photo)))
             fits = overlaps(found, (box - (x0, y0) * 2)[None] * zoom)
             counts.append((len(found), (fits > 0.5).sum()))
     return np.transpose(counts)

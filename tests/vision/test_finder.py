@@ -15,16 +15,12 @@ from rov.vision.finder import FishFinder
 from rov.vision.model import SHIPPED, Model
 from rov.vision.network import LiteNetwork, TwinNetwork
 from rov.vision.pictures import encode_jpeg, read_picture
-from tools.score_models import boxes_on_enlarged
+from tools.score_models import boxes_of, boxes_on_enlarged
 
 
 @pytest.fixture(scope="module")
 def finder():
     return FishFinder()
-
-
-def boxes_of(sighting):
-    return np.reshape([fish.box for fish in sighting.fish], (-1, 4))
 
 
 @pytest.mark.parametrize("name", ["detector", "species"])
