@@ -32,7 +32,7 @@ class Task(ABC):
     tolerance: float
     """How much of the overall score int8 may lose."""
     with_soap = False
-    """Whether SOAP takes the kernels from AdamW. It pays only where the network underfits."""
+    """Whether SOAP takes the kernels from AdamW. It did not help a species model."""
     recipe: Recipe
     names: list[str]
     facts: dict[str, Any]
